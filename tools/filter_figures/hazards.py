@@ -60,6 +60,35 @@ def idle(rng: Generator, taps: int) -> Trial:
     return _trial(rng, x, clean, noise, taps)
 
 
+def _narrow_input(rng: Generator) -> Floats:
+    """A tone or held levels, which leave directions that only clipped samples show."""
+    levels = np.repeat(rng.choice([-4000.0, 4000.0], _SAMPLES), rng.choice([8, 16, 40]))
+    return 8000 * np.sin(_angles(rng)[0]) if rng.random() < 0.5 else levels[:_SAMPLES]
+
+
+def _after_a_pause(rng: Generator, before: Floats, taps: int) -> Trial:
+    faint = rng.choice([2, 20, 200]) * rng.standard_normal(round(100 * 80 ** rng.random()))
+    x = np.concatenate([before, faint, _narrow_input(rng)[: _SAMPLES // 2]])
+    x = np.rint(x + rng.normal(0, 2, len(x)))
+    time, white = np.arange(len(x)), rng.standard_normal(len(x))
+    clean, share = lfilter(_system(rng, taps), 1, x), 0.01 * 30 ** rng.random()
+    paused = (time >= len(before)) & (time < len(before) + len(faint))
+    hum = np.sin(2 * np.pi * time / rng.uniform(12, 200))
+    noise = (share * white, share * hum, 0.5 * white * paused)[rng.integers(3)]
+    noise *= clean[-_SAMPLES // 2 :].std()
+    return _trial(rng, x, clean, noise + 3 * rng.standard_normal(len(x)), taps)
+
+
+def faint_start(rng: Generator, taps: int) -> Trial:
+    """x is faint for 100 to 8,000 samples, and then a tone or held levels."""
+    return _after_a_pause(rng, np.zeros(0), taps)
+
+
+def resumed(rng: Generator, taps: int) -> Trial:
+    """The same, after the filter has learnt from another x."""
+    return _after_a_pause(rng, rng.choice([0.2, 1]) * _random_input(rng)[:3000], taps)
+
+
 def held(rng: Generator, taps: int) -> Trial:
     """Two levels, each held for some samples, through a random or a low-pass system."""
     hold, lags = rng.choice([4, 5, 8, 16, 40]), np.arange(taps)
@@ -137,6 +166,8 @@ def bursts(rng: Generator, taps: int) -> Trial:
 HAZARDS: dict[str, Callable[[Generator, int], Trial]] = {
     "tone": tone,
     "idle": idle,
+    "faint start": faint_start,
+    "resumed": resumed,
     "held": held,
     "two levels": two_level,
     "long system": long_system,

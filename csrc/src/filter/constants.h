@@ -97,6 +97,7 @@
 #define OVR_MOST_UNPROVEN INT32_C(1310720) /* log2, Q16 */
 #define OVR_MARGIN 11 /* deviations by which a signal stands clear of its error */
 #define OVR_HALFWAY_MARGIN 9 /* and by which the mean of a restored value and its rail must */
+#define OVR_WIDEST_ERROR (-INT32_C(234944)) /* log2, Q16: such a deviation, over the rails' distance */
 #define OVR_MODEL_ERROR INT32_C(103872) /* log2, Q16: the weights' error power, over its estimate */
 #define OVR_WORST_MODEL_ERROR INT32_C(327680) /* log2, Q16: the same, with bad luck */
 #define OVR_UNSEEN_ERROR INT32_C(196608) /* log2, Q16: over sigma^2: measured samples would show any more */
@@ -108,8 +109,9 @@
 #define OVR_SPENT (-INT32_C(1179648)) /* log2, Q16: the share that ends probing while nothing is clipped */
 #define OVR_PROBE_LUCK INT32_C(327680) /* log2, Q16: the hidden error's power, over a random probe's */
 #define OVR_OWN_LUCK INT32_C(131072) /* log2, Q16: and over that of the weights' own */
-#define OVR_OWN_AFTER (-INT32_C(262144)) /* log2, Q16: the share of the first probe at which that is due */
+#define OVR_UNDER_WAY (-INT32_C(262144)) /* log2, Q16: the first probe's share at which it may be replaced */
 #define OVR_HEAVY_CLIPPING 4096 /* Q15: the share past which one draw is not enough */
+#define OVR_NOISY_MODEL INT32_C(458752) /* log2, Q16: d's power over sigma^2, under which that holds later too */
 #define OVR_CLEAR_MODEL INT32_C(327680) /* log2, Q16: d's power over sigma^2 that bounds the gain error */
 #define OVR_SETTLED_LEVERAGE (-INT32_C(458752)) /* log2, Q16: below which less will do, in time */
 #define OVR_UNEXPLAINED INT32_C(97349) /* log2, Q16: d's power over sigma^2, when the weights explain little */
@@ -118,6 +120,7 @@
 #define OVR_PROBE_STEP INT32_C(103872) /* log2, Q16: its largest, over that for a usual chunk */
 #define OVR_PROBE_SPACING 2 /* the rest after a probe, over its own length, unless the updates need no time */
 #define OVR_PROBE_REST 2048 /* samples between probes, once the step is small */
+#define OVR_SHORT_REST 64 /* the most that is left of that, once the step is large and samples clip */
 /* clang-format on */
 
 #endif

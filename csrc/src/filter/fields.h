@@ -410,7 +410,7 @@ typedef struct {
     {offsetof(ovr_filter_probe, position), 1, 4, 0, 15}, \
     {offsetof(ovr_filter_probe, clipped), 1, 4, INT32_MIN, INT32_C(2147483647)}, \
     {offsetof(ovr_filter_probe, rest), 1, 4, 0, INT32_C(65536)}, \
-    {offsetof(ovr_filter_probe, round), 1, 4, 0, 3}, \
+    {offsetof(ovr_filter_probe, round), 1, 4, 0, 4}, \
     {offsetof(ovr_filter_probe, shrunk), 1, 4, (-INT32_C(8388608)), INT32_C(8388608)}, \
     {offsetof(ovr_filter_probe, squares), 1, 4, (-INT32_C(8388608)), INT32_C(8388608)}, \
     {offsetof(ovr_filter_probe, output_sum), 1, 4, (-INT32_C(1048576)), INT32_C(1048576)}, \

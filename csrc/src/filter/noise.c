@@ -60,11 +60,16 @@ void ovr_noise_assess(ovr_filter *filter)
         ovr_max(power + ovr_max(unproven, filter->onset.doubt) + alike + OVR_MODEL_ERROR, unlucky);
     /* The probe's error is a mean, and a few samples may hold all of it. */
     const int sparse = ovr_onset_is_under_way(filter) || filter->probe.hiding > OVR_SPARSE_HIDING;
-    const int32_t beyond_luck = ovr_max(sparse ? OVR_CREST : 0, unproven - OVR_OWN_LUCK);
-    const int32_t hidden = ovr_max(shown + filter->probe.hiding, filter->probe.error + beyond_luck);
-    const int32_t error = ovr_max(level, hidden >> 1);
+    const int32_t unseen =
+        ovr_max(sparse ? OVR_CREST : 0, filter->probe.round == OVR_PROBE_OWN ? 0 : unproven);
+    const int32_t hidden = ovr_max(shown + filter->probe.hiding, filter->probe.error + unseen);
+    /* Wrong weights fit a hum now and then, so a dip of sigma does not count. */
+    const int32_t lasting = ovr_max(level, ovr_min(filter->drift.envelope, noise->usual));
+    const int32_t error = ovr_max(lasting, hidden >> 1);
     const int32_t lately = ovr_log_of(filter->stream.recent) - OVR_OCTAVES(7);
-    const int trusted = ovr_max(level, lately) <= noise->ceiling && error < OVR_MOST_NOISE;
+    /* A wide margin is cleared mostly by values that are wrong. */
+    const int trusted =
+        ovr_max(level, lately) <= noise->ceiling && error < OVR_WIDEST_ERROR + ovr_log_rails(filter);
     const int32_t margin = trusted ? OVR_HALFWAY_MARGIN * noise_signal(error) : INT32_MAX;
     const int unmeasured = (filter->stream.clipped & 15) == 15; /* and so no more certain */
     filter->stream.margin = unmeasured ? ovr_max(filter->stream.margin, margin) : margin;

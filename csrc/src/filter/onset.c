@@ -83,10 +83,8 @@ OVR_COMPACT void ovr_onset_blame_weights(ovr_filter *filter, int32_t size, int32
     filter->busy = 1;
     const int32_t log_pair = ovr_log_of(pair) - OVR_OCTAVES(7);
     const int32_t log_run = onset->impulses != 0 ? log_pair : log_size;
-    const volatile int32_t *pair_of_rails = filter->rails;
-    const int32_t low = pair_of_rails[0];
-    const int32_t rails = ovr_log_of(pair_of_rails[1] - low) + OVR_OCTAVES(filter->up - 8);
-    if (log_run > ONSET_REJECTION + noise->level && log_size > OVR_SLIGHT_ERROR + rails) {
+    if (log_run > ONSET_REJECTION + noise->level &&
+        log_size > OVR_SLIGHT_ERROR + ovr_log_rails(filter)) {
         ovr_noise_remember(filter, onset->impulses != 0 ? pair : size);
     }
     const int large = log_run > ONSET_REJECTION + noise->deviation ||

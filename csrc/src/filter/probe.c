@@ -5,7 +5,10 @@
  *
  * The first probe is random, and may have had little part in the direction that is hidden. So if
  * many samples clip, or a fixed step goes on adding noise, the filter's own weights follow it. What
- * is left of them is the part of each restored value that no measured sample supports. */
+ * is left of them is the part of each restored value that no measured sample supports.
+ *
+ * The probe meets no noise, so it is unlearnt even from an x too faint to teach the weights. If it
+ * gets far while the model explains little, it is void, and is drawn again once the model fits. */
 #include "stages.h"
 
 OVR_COMPACT void ovr_probe_reset(ovr_filter *filter)
@@ -84,7 +87,8 @@ void ovr_probe_consider(ovr_filter *filter, int32_t samples)
         probe->rest =
             ovr_min(probe->rest + (hurried ? 0 : samples * OVR_PROBE_SPACING), OVR_PROBE_REST);
     } else if (probe->rest > 0) {
-        probe->rest = ovr_max(probe->rest - samples, 0);
+        const int outdated = stream->transient != 0 && stream->clipped != 0;
+        probe->rest = ovr_clamp(probe->rest - samples, 0, outdated ? OVR_SHORT_REST : INT32_MAX);
     } else if (update->stage == OVR_IDLE && filter->fit.stage != OVR_FIT_READY &&
                (stream->clipped != 0 || probe->shown > OVR_SPENT) && stream->frozen == 0 &&
                filter->covariance.still == 0 && stream->seen >= filter->span + OVR_CHUNK &&
@@ -201,9 +205,18 @@ OVR_COMPACT void ovr_probe_review(ovr_filter *filter)
     probe->shown = ovr_limit_log(measured - probe->shrunk);
     probe->remaining = ovr_limit_log(hidden - probe->shrunk);
     const int doubtful = filter->score.clipped > OVR_HEAVY_CLIPPING || ovr_step_is_fixed(filter);
+    if (probe->round == OVR_PROBE_FIRST && probe->shown <= OVR_UNDER_WAY &&
+        filter->noise.lately_explained < OVR_WELL_EXPLAINED) {
+        probe->round = OVR_PROBE_VOID;
+    }
     if (probe->round == OVR_PROBE_FIRST && filter->noise.level <= filter->noise.ceiling &&
-        probe->remaining <= (doubtful ? OVR_OWN_AFTER : OVR_PROVEN)) {
+        probe->remaining <= (doubtful ? OVR_UNDER_WAY : OVR_PROVEN)) {
         probe->round = doubtful ? OVR_PROBE_OWN_DUE : OVR_PROBE_RANDOM;
+    }
+    /* Loud noise goes on adding to weights that the random probe once cleared. */
+    if (probe->round == OVR_PROBE_RANDOM && filter->score.clipped > OVR_HEAVY_CLIPPING &&
+        filter->noise.explained < OVR_NOISY_MODEL) {
+        probe->round = OVR_PROBE_OWN_DUE;
     }
     probe->error = probe_error(filter, doubtful);
     ovr_clear(filter->work, 4 * filter->span);

@@ -209,7 +209,7 @@ static const schedule_piece schedule_update[] = {
     {ovr_noise_review, 400, 0, 0},       {ovr_score_review, 600, 0, 0},
     {ovr_drift_note, 450, 5, 0},         {ovr_drift_test, 750, 8, 0},
     {ovr_drift_move, 250, 10, 0},        {ovr_start_consider, 300, 0, 0},
-    {ovr_start_covariance, 700, 9, 0},   {ovr_start_weights, 300, 2, 0},
+    {ovr_start_covariance, 700, 9, 0},   {ovr_start_weights, 360, 2, 0},
     {ovr_start_wait, 400, 2, 0},         {ovr_start_learning, 700, 9, 0}};
 
 /* The most urgent piece, or NULL if there is none. What reads the history comes first, since that

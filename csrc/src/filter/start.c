@@ -93,6 +93,7 @@ OVR_COMPACT void ovr_start_weights(ovr_filter *filter)
 {
     const int32_t held = filter->weights.is.offset;
     ovr_weights_clear(filter, &filter->weights);
+    ovr_probe_reset(filter);
     filter->weights.is.offset = filter->config.hold_offset != 0 ? held : filter->stream.pivot * 128;
     filter->weights.is.base = filter->weights.is.offset;
     filter->stream.bias = 0;
@@ -126,7 +127,8 @@ OVR_COMPACT void ovr_start_consider(ovr_filter *filter)
 {
     int32_t stage = OVR_IDLE;
     if (filter->stream.frozen == 0) {
-        if (filter->onset.disproved != 0) {
+        if (filter->onset.disproved != 0 || (filter->probe.round == OVR_PROBE_VOID &&
+                                             filter->noise.level <= filter->noise.ceiling)) {
             filter->onset.disproved = 0;
             ovr_probe_reset(filter);
         }

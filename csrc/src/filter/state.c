@@ -25,6 +25,13 @@ int32_t ovr_approach(int32_t from, int32_t to, int32_t share)
     return from + (int32_t)((((int64_t)to - from) * share + OVR_BIT(15)) >> 16);
 }
 
+int32_t ovr_log_rails(const ovr_filter *filter)
+{
+    const volatile int32_t *rails = filter->rails;
+    const int32_t low = rails[0];
+    return ovr_log_of(rails[1] - low) + OVR_OCTAVES(filter->up - 8);
+}
+
 int32_t ovr_mean_share(const ovr_filter *filter, int32_t samples, int32_t memory)
 {
     const int32_t length = ovr_clamp(filter->stream.seen >> 1, 1, memory);

@@ -57,7 +57,7 @@ enum {
 };
 
 /* A random probe, until the model fits; then either that one still, or the filter's own weights. */
-enum { OVR_PROBE_FIRST, OVR_PROBE_RANDOM, OVR_PROBE_OWN_DUE, OVR_PROBE_OWN };
+enum { OVR_PROBE_FIRST, OVR_PROBE_RANDOM, OVR_PROBE_OWN_DUE, OVR_PROBE_OWN, OVR_PROBE_VOID };
 
 enum { OVR_GRADIENT_IDLE, OVR_WEIGH_BANDS, OVR_NORMALISE_BANDS, OVR_CORRELATE };
 
@@ -231,6 +231,8 @@ OVR_INLINE int ovr_afford(ovr_filter *filter, int32_t cost)
 int32_t ovr_limit_signal(int32_t value);
 int32_t ovr_limit_log(int32_t value);
 int32_t ovr_log_of(int32_t value); /* of its size; takes 0 as 1 */
+/* Of the distance between the rails, in the counts of a 16-bit ADC. */
+int32_t ovr_log_rails(const ovr_filter *filter);
 int32_t ovr_log_energy(int64_t energy);
 /* Moves `from` a Q16 share, of at most 1, of the way to `to`. */
 int32_t ovr_approach(int32_t from, int32_t to, int32_t share);

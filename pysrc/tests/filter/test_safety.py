@@ -14,7 +14,8 @@ pytestmark = pytest.mark.parametrize("kind", [VssNsaf, Ipaf])
 def check(found, name):
     assert found.largest.max() <= MOST_RESTORED, f"trial {found.largest.argmax()}"
     # A level or a ramp that lasts hundreds of samples bears out too little to restore from.
-    assert found.share.mean() > 0.1 or name in ("staircase", "square", "sawtooth")
+    if name not in ("staircase", "square", "sawtooth"):
+        assert found.share.mean() > (0.05 if name == "faint start" else 0.1)
 
 
 @pytest.mark.parametrize("name", hazards.HAZARDS)
@@ -33,6 +34,12 @@ def test_with_defaults_on_many_seeds(kind, name):
     [
         ("idle", 700_405, 8),  # the value clears the margin only by its own error
         ("idle", 713_689, 128),  # hum at the tone's frequency makes the errors alike
+        ("idle", 905_595, 8),  # sigma dips while wrong weights fit the hum
+        ("idle", 1_111_006, 16),  # a faint x unlearns the probe, and teaches the weights nothing
+        ("faint start", 20_026, 16),
+        ("faint start", 20_165, 8),
+        ("resumed", 2_013_430, 8),  # the probe rests while x changes
+        ("resumed", 2_011_735, 8),  # noise moves the weights after the probe has cleared them
         ("square", 701_341, 16),  # one sample of each onset holds all of the probe's error
         ("square", 703_531, 16),
         ("sawtooth", 702_075, 8),
@@ -43,7 +50,7 @@ def test_on_rare_draws(kind, name, seed, taps):
     assert restored(kind, [trial]).largest[0] <= MOST_RESTORED
 
 
-@pytest.mark.parametrize("seeds", [30, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [200, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("step", [0.25, 1])
 @pytest.mark.parametrize("name", ["tone", "held"])
 def test_with_a_large_fixed_step(kind, name, step, seeds):

@@ -73,6 +73,7 @@ def in_floats(m):
         "noise": ("deviation", "leverage", "usual", "spread", "ceiling"),
         "step": ("uncertainty", "unproven", "information", "growth", "leverage"),
         "onset": ("lull", "rise", "doubt"),
+        "drift": ("envelope",),
         "covariance": ("roughness",),
         "probe": ("hiding", "remaining", "error"),
     }
@@ -90,6 +91,7 @@ def in_floats(m):
         f.sample.clipped.push(float(m.stream.clipped >> age & 1))
     f.step.gain, f.step.offset = m.step.gain / 2**30, m.step.offset / 128
     f.step.offset_run = m.step.offset_run
+    f.probe.round, f.sample.rails = m.probe.round, float(m.config.rail_high - m.config.rail_low)
     f.drift.chance = m.drift.chance / 256
     f.subbands.shares = np.array(m.gradient.shares[: m.config.bands]) / 4096
     return f

@@ -257,7 +257,7 @@ class Probe:
     position: int = word(0, 15)
     clipped: int = _bits()
     rest: int = word(0, 1 << 16)  # samples until the next
-    round: int = word(0, 3)
+    round: int = word(0, 4)
     shrunk: int = _log()  # the power by which it has been scaled up
     squares: int = _log()  # of its measured outputs in this chunk
     output_sum: int = _signed(20)

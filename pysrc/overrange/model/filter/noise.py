@@ -10,6 +10,7 @@ from overrange.model.filter.fields import LOG_LIMIT
 from overrange.model.filter.state import (
     ErrorScale,
     Filter,
+    ProbeRound,
     approach,
     limit_log,
     log_energy,
@@ -69,11 +70,13 @@ def noise_assess(f: Filter) -> None:
     shown = max(power + max(unproven, f.onset.doubt) + alike + c.MODEL_ERROR, unlucky)
     # The probe's error is a mean, and a few samples may hold all of it.
     sparse = f.onset_is_under_way or f.probe.hiding > c.SPARSE_HIDING
-    beyond_luck = max(sparse * c.CREST, unproven - c.OWN_LUCK)
-    hidden = max(shown + f.probe.hiding, f.probe.error + beyond_luck)
-    error = max(level, hidden >> 1)
+    unseen = max(sparse * c.CREST, 0 if f.probe.round == ProbeRound.OWN else unproven)
+    hidden = max(shown + f.probe.hiding, f.probe.error + unseen)
+    # Wrong weights fit a hum now and then, so a dip of σ does not count.
+    error = max(level, min(f.drift.envelope, noise.usual), hidden >> 1)
     lately = log_of(stream.recent) - 7 * OCTAVE
-    trusted = max(level, lately) <= noise.ceiling and error < c.MOST_NOISE
+    # A wide margin is cleared mostly by values that are wrong.
+    trusted = max(level, lately) <= noise.ceiling and error < c.WIDEST_ERROR + f.log_rails
     margin = c.HALFWAY_MARGIN * _signal(error) if trusted else INT32_MAX
     unmeasured = stream.clipped & 15 == 15  # and so no more certain
     stream.margin = max(stream.margin, margin) if unmeasured else margin

@@ -67,8 +67,7 @@ def onset_blame_weights(f: Filter, size: int, pair: int) -> None:
         return  # an overdue update needs some calls with their whole budget
     f.spent, f.busy = f.spent + 200, True
     run, log_run = (pair, log_pair) if onset.impulses else (size, log_size)
-    rails = log_of(f.config.rail_high - f.config.rail_low) + (f.up - 8) * OCTAVE
-    if log_run > _REJECTION + noise.level and log_size > c.SLIGHT_ERROR + rails:
+    if log_run > _REJECTION + noise.level and log_size > c.SLIGHT_ERROR + f.log_rails:
         noise_remember(f, run)
     large = log_run > _REJECTION + noise.deviation or log_pair > c.LARGE_PAIR + noise.deviation
     if large and not f.stream.frozen:

@@ -6,6 +6,9 @@ still adds to the clipped samples is what the real error can add to them.
 The first probe is random, and may have had little part in the direction that is hidden. So if many
 samples clip, or a fixed step goes on adding noise, the filter's own weights follow it. What is left
 of them is the part of each restored value that no measured sample supports.
+
+The probe meets no noise, so it is unlearnt even from an x too faint to teach the weights. If it
+gets far while the model explains little, it is void, and is drawn again once the model fits.
 """
 
 import numpy as np
@@ -83,6 +86,8 @@ def probe_consider(f: Filter, samples: int) -> None:
         probe.rest = min(probe.rest + (0 if hurried else samples * c.PROBE_SPACING), c.PROBE_REST)
     elif probe.rest > 0:
         probe.rest = max(probe.rest - samples, 0)
+        if stream.transient and stream.clipped:
+            probe.rest = min(probe.rest, c.SHORT_REST)
     elif (
         update.stage == Stage.IDLE
         and f.fit.stage != FitStage.READY
@@ -176,9 +181,16 @@ def probe_review(f: Filter) -> None:
     probe.shown = limit_log(measured - probe.shrunk)
     probe.remaining = limit_log(hidden - probe.shrunk)
     doubtful = f.score.clipped > c.HEAVY_CLIPPING or f.step_is_fixed
-    unlearnt = probe.remaining <= (c.OWN_AFTER if doubtful else c.PROVEN)
+    ahead = probe.shown <= c.UNDER_WAY and f.noise.lately_explained < c.WELL_EXPLAINED
+    if probe.round == ProbeRound.FIRST and ahead:
+        probe.round = ProbeRound.VOID
+    unlearnt = probe.remaining <= (c.UNDER_WAY if doubtful else c.PROVEN)
     if probe.round == ProbeRound.FIRST and f.noise.level <= f.noise.ceiling and unlearnt:
         probe.round = ProbeRound.OWN_DUE if doubtful else ProbeRound.RANDOM
+    # Loud noise goes on adding to weights that the random probe once cleared.
+    noisy = f.score.clipped > c.HEAVY_CLIPPING and f.noise.explained < c.NOISY_MODEL
+    if probe.round == ProbeRound.RANDOM and noisy:
+        probe.round = ProbeRound.OWN_DUE
     probe.error = _error(f, doubtful)
     f.work[: f.span] = 0
     f.update.stage += 1

@@ -226,7 +226,7 @@ _UPDATE: dict[int, Piece] = {
     Stage.MOVE_MOMENTUM: Piece(drift.drift_move, 250, 10),
     Stage.CONSIDER_START: Piece(start.start_consider, 300),
     Stage.START_COVARIANCE: Piece(start.start_covariance, 700, 9),
-    Stage.START_WEIGHTS: Piece(start.start_weights, 300, 2),
+    Stage.START_WEIGHTS: Piece(start.start_weights, 360, 2),
     Stage.START_WAIT: Piece(start.start_wait, 400, 2),
     Stage.START_LEARNING: Piece(start.start_learning, 700, 9),
 }

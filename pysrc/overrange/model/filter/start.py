@@ -9,7 +9,15 @@ from overrange.model.filter.fields import SIGNAL_LIMIT, Block, Noise
 from overrange.model.filter.onset import onset_follow
 from overrange.model.filter.predictor import predictor_restart
 from overrange.model.filter.probe import probe_reset
-from overrange.model.filter.state import Filter, Stage, Weights, log_energy, log_of, refresh
+from overrange.model.filter.state import (
+    Filter,
+    ProbeRound,
+    Stage,
+    Weights,
+    log_energy,
+    log_of,
+    refresh,
+)
 from overrange.model.filter.step import step_open, step_trust
 
 
@@ -89,6 +97,7 @@ def _sees_new_system(f: Filter) -> bool:
 def start_weights(f: Filter) -> None:
     offset = f.weights.offset if f.config.hold_offset else f.stream.pivot * 128
     f.weights = Weights(f.span)
+    probe_reset(f)
     refresh(f)
     f.weights.offset = f.weights.base = offset
     f.stream.bias = f.block.stale = 0
@@ -120,7 +129,7 @@ def start_consider(f: Filter) -> None:
     f.update.stage = Stage.IDLE
     if f.stream.frozen:
         return
-    if f.onset.disproved:
+    if f.onset.disproved or (f.probe.round == ProbeRound.VOID and f.noise.level <= f.noise.ceiling):
         f.onset.disproved = 0
         probe_reset(f)
     if _is_worse_than_none(f.noise) or _is_saturating(f.weights):

@@ -8,7 +8,7 @@ import numpy as np
 from overrange.common.config import AUTO, FilterConfig
 from overrange.model.arithmetic import kernels
 from overrange.model.arithmetic.fixed import Integers, clamp, limit
-from overrange.model.arithmetic.logarithm import log2_q16
+from overrange.model.arithmetic.logarithm import OCTAVE, log2_q16
 from overrange.model.filter import constants as c
 from overrange.model.filter import fields
 from overrange.model.filter.fields import LOG_LIMIT, MAX_EXPONENT, SIGNAL_LIMIT
@@ -63,6 +63,7 @@ class ProbeRound(IntEnum):
     RANDOM = auto()
     OWN_DUE = auto()
     OWN = auto()
+    VOID = auto()
 
 
 class GradientStage(IntEnum):
@@ -203,6 +204,11 @@ class Filter:
     @property
     def noise_has_jumped(self) -> bool:
         return self.noise.level > self.noise.usual + c.JUMP
+
+    @property
+    def log_rails(self) -> int:
+        """The distance between the rails, in the counts of a 16-bit ADC."""
+        return log_of(self.config.rail_high - self.config.rail_low) + (self.up - 8) * OCTAVE
 
     @property
     def update_is_overdue(self) -> bool:

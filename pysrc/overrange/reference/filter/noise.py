@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from overrange.reference.filter import constants as tuned
+from overrange.reference.filter.probe import OWN
 from overrange.reference.vectors import TINY, clamp
 
 if TYPE_CHECKING:
@@ -72,10 +73,13 @@ class Noise:
         shown = max(tuned.MODEL_ERROR * max(unproven, f.onset.doubt) * alike * power, unlucky)
         # The probe's error is a mean, and a few samples may hold all of it.
         sparse = f.onset.is_under_way() or f.probe.hiding > tuned.SPARSE_HIDING
-        beyond_luck = max(tuned.CREST if sparse else 1, unproven / tuned.OWN_LUCK)
-        hidden = max(shown * f.probe.hiding, f.probe.error * beyond_luck)
-        error = max(self.sigma, math.sqrt(hidden))
-        trusted = max(self.sigma, self.recent) <= self.ceiling
+        unseen = max(tuned.CREST if sparse else 1, 1 if f.probe.round == OWN else unproven)
+        hidden = max(shown * f.probe.hiding, f.probe.error * unseen)
+        # Wrong weights fit a hum now and then, so a dip of σ does not count.
+        error = max(self.sigma, min(f.drift.envelope, self.usual), math.sqrt(hidden))
+        # A wide margin is cleared mostly by values that are wrong.
+        narrow = error < tuned.WIDEST_ERROR * f.sample.rails
+        trusted = max(self.sigma, self.recent) <= self.ceiling and narrow
         margin = tuned.HALFWAY_MARGIN * error if trusted else math.inf
         unmeasured = f.sample.clipped.last(0, tuned.BEAT, 0).min() > 0  # and so no more certain
         self.margin = max(self.margin, margin) if unmeasured else margin

@@ -5,7 +5,10 @@ the real error can add to them.
 
 The first probe is random, and may have had little part in the direction that is hidden. So if many
 samples clip, or a fixed step goes on adding noise, the filter's own weights follow it. What is left
-of them is the part of each restored value that no measured sample supports."""
+of them is the part of each restored value that no measured sample supports.
+
+The probe meets no noise, so it is unlearnt even from an x too faint to teach the weights. If it
+gets far while the model explains little, it is void, and is drawn again once the model fits."""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
 from overrange.reference.filter.weights import Weights
 
 # A random probe, until the model fits; then either that one still, or the filter's own weights.
-FIRST, RANDOM, OWN_DUE, OWN = range(4)
+FIRST, RANDOM, OWN_DUE, OWN, VOID = range(5)
 KEPT = 3 / 4  # of the fading sums, from one chunk to the next
 SMALLEST = 2.0**-48  # the probe's power is held here, so that it never fades into its rounding
 
@@ -80,6 +83,8 @@ class Probe:
 
     def consider(self, f: Filter) -> bool:
         """Whether it is time to take the last chunk, and that can tell anything new."""
+        if f.step.is_transient() and f.sample.any_clipped():
+            self.rest = min(self.rest, tuned.SHORT_REST)
         if f.block.samples >= tuned.LONGEST_BLOCK:
             return False  # an overdue block goes first
         if self.rest > 0 or f.covariance.still or f.seen < f.taps + tuned.CHUNK:
@@ -113,9 +118,16 @@ class Probe:
         self.remaining = max(self.clipped.add(shares, clipped), self.shown)
         self.hiding = clamp(self.remaining / (self.shown + TINY) / tuned.USUAL_HIDING, 1, 2.0**40)
         doubtful = self.is_doubtful(f)
-        unlearnt = self.remaining <= (tuned.OWN_AFTER if doubtful else tuned.PROVEN)
+        ahead = self.shown <= tuned.UNDER_WAY and f.noise.lately_explained < tuned.WELL_EXPLAINED
+        if self.round == FIRST and ahead:
+            self.round = VOID
+        unlearnt = self.remaining <= (tuned.UNDER_WAY if doubtful else tuned.PROVEN)
         if self.round == FIRST and f.noise.sigma <= f.noise.ceiling and unlearnt:
             self.round = OWN_DUE if doubtful else RANDOM
+        # Loud noise goes on adding to weights that the random probe once cleared.
+        noisy = f.score.clipped > tuned.HEAVY_CLIPPING and f.noise.explained < tuned.NOISY_MODEL
+        if self.round == RANDOM and noisy:
+            self.round = OWN_DUE
         self.error = self.hidden_error(f)
 
     def choose(self, f: Filter) -> None:

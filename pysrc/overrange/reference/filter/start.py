@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from overrange.reference.filter import constants as tuned
+from overrange.reference.filter.probe import VOID
 
 if TYPE_CHECKING:
     from overrange.reference.filter.state import Filter
@@ -71,6 +72,7 @@ class Start:
 
     def weights(self, f: Filter) -> None:
         f.weights.values = np.zeros(f.taps)
+        f.probe.reset()
         if f.settings.learn_offset:
             f.weights.offset = f.noise.pivot
         f.noise.bias = 0.0
@@ -89,12 +91,11 @@ class Start:
         f.drift.clear(f.taps)
         f.drift.chance = 1.0
         if is_new:
-            f.probe.reset()
             f.drift.alarm = f.drift.mean_cosine = 0.0
             self.weights(f)
 
     def consider(self, f: Filter) -> None:
-        if f.onset.disproved:
+        if f.onset.disproved or (f.probe.round == VOID and f.noise.sigma <= f.noise.ceiling):
             f.onset.disproved = False
             f.probe.reset()
         if self.is_worse_than_none(f):
