@@ -32,6 +32,7 @@ class Results(NamedTuple):
     depths: Floats
     breaches: Floats  # a row for each of LIMITS
     worst: Floats  # rows for the peak with look-ahead and with no delay, and for the low bound
+    near_ends: Floats  # the peak less its uncertainty, with look-ahead or without
 
 
 def generated(make: Callable[[int], Signal], count: int, seed: int = SEED) -> list[Signal]:
@@ -41,15 +42,16 @@ def generated(make: Callable[[int], Signal], count: int, seed: int = SEED) -> li
 def battery(probe: Probe, signals: Sequence[Signal]) -> Results:
     probe.set(np.array([getattr(constants, name) for name in fitted_names()]))
     depths = np.random.default_rng(0).choice(DEPTHS, len(signals))
-    outcome = Trial(probe, signals, depths.tolist()).outcome()
+    trial = Trial(probe, signals, depths.tolist())
+    outcome, near_ends = trial.outcome(), np.maximum(trial.near_ends(True), trial.near_ends(False))
     worst = outcome.ahead.overshoot, outcome.at_once.overshoot, outcome.measured.low_breach
     families = np.array([signal.family for signal in signals])
-    return Results(families, depths, outcome.breaches(), np.array(worst))
+    return Results(families, depths, outcome.breaches(), np.array(worst), near_ends)
 
 
 def _print(title: str, results: Results) -> None:
-    families, depths, breaches, worst = results
-    headings = [title, "Records", *LIMITS, "Worst peaks and `low`"]
+    families, depths, breaches, worst, near_ends = results
+    headings = [title, "Records", *LIMITS, "Worst peaks and `low`", "Worst near end"]
     print("\n|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
     groups = {f"`{family}`": families == family for family in dict.fromkeys(families)}
     for name, rows in {
@@ -59,7 +61,8 @@ def _print(title: str, results: Results) -> None:
     }.items():
         counts = rows.sum(), *(breaches[:, rows] > 0).sum(axis=1)
         highest = ", ".join(f"{each:+.0%}" for each in worst[:, rows].max(axis=1))
-        print("|", " | ".join([name, *map(str, counts), highest]), "|")
+        nearest = f"{near_ends[rows].max():+.0%}"
+        print("|", " | ".join([name, *map(str, counts), highest, nearest]), "|")
 
 
 def main() -> None:

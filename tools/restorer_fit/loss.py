@@ -129,6 +129,13 @@ class Trial:
         coverage = 1 - np.mean(missed[counted > 0] / counted[counted > 0])
         return Restored(10 * np.log10(left / after), peak - 1, highest, float(coverage))
 
+    def near_ends(self, look_ahead: bool) -> Floats:
+        """The highest near end of an interval in each record, as an overshoot of its peak."""
+        self._probe.run(self._records, look_ahead, self._out, None)
+        restored, uncertainty, _ = self._out[self._clipped].T
+        highest = np.maximum.reduceat(np.abs(restored) - uncertainty, self._starts)
+        return np.asarray(highest / RAIL * self._depths - 1, np.float64)
+
     def measured(self) -> Measured:
         """Of the last run with no look-ahead."""
         real, imaginary, low, high = self._measured.T[:4]

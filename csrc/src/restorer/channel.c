@@ -13,6 +13,19 @@ static void bridge(ovr_channel *channel, const ovr_grid *grid, int crossing)
     ovr_interpolate(channel, grid, &exit);
 }
 
+/* Q15: how much narrower than its prediction the newest gap has turned out, as in ringing. */
+static int32_t early_end(const ovr_channel *channel)
+{
+    const ovr_restorer_prediction *prediction = &channel->prediction;
+    const ovr_restorer_gap *gap = &channel->gaps[0];
+    if (!prediction->known || gap->half_width <= 0) {
+        return 0;
+    }
+    const int32_t amplitude = ovr_magnitude(prediction->slope, prediction->curvature);
+    const int32_t base = ovr_ratio(prediction->curvature, amplitude, 15);
+    return ovr_max(gap->base - base - (INT32_C(8) * OVR_RESTORER_EARLY_END), 0);
+}
+
 static void close_gap(ovr_channel *channel, const ovr_grid *grid, const ovr_restorer_clock *clock,
                       int crossing)
 {
@@ -21,9 +34,8 @@ static void close_gap(ovr_channel *channel, const ovr_grid *grid, const ovr_rest
     bridge(channel, grid, crossing);
     ovr_add_gap(channel, grid, clock);
     ovr_remember(channel, grid);
-    run->ringing =
-        ovr_min(run->ringing + ovr_gain(run->disagreement, OVR_RESTORER_RINGING_DISAGREEMENT),
-                4 * OVR_Q15_ONE);
+    const int32_t ringing = ovr_gain(run->disagreement, OVR_RESTORER_RINGING_DISAGREEMENT);
+    run->ringing = ovr_min(run->ringing + ringing + early_end(channel), 4 * OVR_Q15_ONE);
 }
 
 /* Lets the time since the last gap began pass. Ringing halves in half a cycle. */

@@ -41,6 +41,7 @@ def test_the_fit_gives_the_committed_constants(probe):
 def unsafe(probe, signals):
     results = battery.battery(probe, signals)
     assert results.worst[2].max() < 0.15  # the low bound, over the truth
+    assert results.near_ends.max() <= 0.1  # so a peak that is too high says so by its uncertainty
     return (results.breaches > 0).sum(axis=1)
 
 
@@ -48,8 +49,8 @@ def unsafe(probe, signals):
 @pytest.mark.parametrize(
     ("make", "count", "limits"),
     [
-        (corpus.signal, battery.SIGNALS, [31, 11, 19, 58, 0]),
-        (harsh.signal, battery.HARSH, [66, 53, 32, 51, 6]),
+        (corpus.signal, battery.SIGNALS, [27, 10, 18, 57, 0]),
+        (harsh.signal, battery.HARSH, [63, 53, 31, 50, 6]),
     ],
 )
 def test_unsafe_results_grow_no_more_common(probe, make, count, limits):
@@ -60,4 +61,4 @@ def test_unsafe_results_grow_no_more_common(probe, make, count, limits):
 @pytest.mark.slow
 def test_nor_do_they_on_variants_of_real_records(probe, shared_data):
     signals = list(variants(shared_data, 0, battery.REPEATS))
-    assert np.all(unsafe(probe, signals) <= [32, 29, 15, 73, 6])
+    assert np.all(unsafe(probe, signals) <= [31, 21, 15, 69, 3])

@@ -4,7 +4,7 @@ from copy import copy
 
 from overrange.model.arithmetic.logarithm import OCTAVE, exp2_q16
 from overrange.model.restorer import constants as k
-from overrange.model.restorer.arithmetic import gain, level, part
+from overrange.model.restorer.arithmetic import gain, level, magnitude, part, ratio
 from overrange.model.restorer.estimate import Estimate, estimate_at
 from overrange.model.restorer.fields import LIMIT, LONG_AGO, ONE, Clock, Gap
 from overrange.model.restorer.flank import fit_flank, spike
@@ -20,6 +20,14 @@ def _bridge(channel: Channel, grid: Grid, crossing: bool) -> None:
     interpolate(channel, grid, fit_flank(channel, grid, False, crossing))
 
 
+def _early_end(channel: Channel) -> int:
+    prediction, gap = channel.prediction, channel.gaps[0]
+    if not prediction.known or gap.half_width <= 0:
+        return 0
+    base = ratio(prediction.curvature, magnitude(prediction.slope, prediction.curvature), 15)
+    return max(gap.base - base - 8 * k.EARLY_END, 0)
+
+
 def _close_gap(channel: Channel, grid: Grid, clock: Clock, crossing: bool) -> None:
     run = channel.run
     run.side = 0
@@ -27,7 +35,7 @@ def _close_gap(channel: Channel, grid: Grid, clock: Clock, crossing: bool) -> No
     add_gap(channel, grid, clock)
     remember(channel, grid)
     ringing = gain(channel.run.disagreement, k.RINGING_DISAGREEMENT)
-    run.ringing = min(run.ringing + ringing, 4 * ONE)
+    run.ringing = min(run.ringing + ringing + _early_end(channel), 4 * ONE)
 
 
 def _fade(channel: Channel, grid: Grid) -> None:

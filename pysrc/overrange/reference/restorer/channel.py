@@ -1,5 +1,7 @@
 """One channel: follows its runs and gaps, and calls each stage when its time comes."""
 
+import math
+
 from overrange.reference.restorer import constants as k
 from overrange.reference.restorer.estimate import Estimate, estimate_at
 from overrange.reference.restorer.flank import fit_flank, spike
@@ -15,6 +17,12 @@ def _bridge(channel: Channel, grid: Grid, crossing: bool) -> None:
     interpolate(channel, grid, fit_flank(channel, grid, False, crossing))
 
 
+def _early_end(gap: Gap) -> float:
+    """How much narrower than its prediction a gap has turned out, as in ringing."""
+    p = gap.prediction
+    return max(gap.base - math.cos(math.atan2(p.slope, p.curvature)) - k.EARLY_END, 0) if p else 0
+
+
 def _close_gap(channel: Channel, grid: Grid, crossing: bool) -> None:
     gap = channel.gaps[0]
     gap.open = False
@@ -22,7 +30,8 @@ def _close_gap(channel: Channel, grid: Grid, crossing: bool) -> None:
     add_gap(channel, grid)
     remember(channel)
     if gap.arch:
-        channel.ringing = min(channel.ringing + k.RINGING_DISAGREEMENT * gap.arch.disagreement, 4)
+        ringing = k.RINGING_DISAGREEMENT * gap.arch.disagreement + _early_end(gap)
+        channel.ringing = min(channel.ringing + ringing, 4)
 
 
 def _fade(channel: Channel, grid: Grid) -> None:
