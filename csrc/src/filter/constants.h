@@ -111,7 +111,7 @@
 #define OVR_OWN_LUCK INT32_C(131072) /* log2, Q16: and over that of the weights' own */
 #define OVR_UNDER_WAY (-INT32_C(262144)) /* log2, Q16: the first probe's share at which it may be replaced */
 #define OVR_HEAVY_CLIPPING 4096 /* Q15: the share past which one draw is not enough */
-#define OVR_NOISY_MODEL INT32_C(458752) /* log2, Q16: d's power over sigma^2, under which that holds later too */
+#define OVR_NOISY_MODEL INT32_C(458752) /* log2, Q16: d's power over sigma^2, under which its proof then lapses */
 #define OVR_CLEAR_MODEL INT32_C(327680) /* log2, Q16: d's power over sigma^2 that bounds the gain error */
 #define OVR_SETTLED_LEVERAGE (-INT32_C(458752)) /* log2, Q16: below which less will do, in time */
 #define OVR_UNEXPLAINED INT32_C(97349) /* log2, Q16: d's power over sigma^2, when the weights explain little */

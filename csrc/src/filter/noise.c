@@ -67,9 +67,10 @@ void ovr_noise_assess(ovr_filter *filter)
     const int32_t lasting = ovr_max(level, ovr_min(filter->drift.envelope, noise->usual));
     const int32_t error = ovr_max(lasting, hidden >> 1);
     const int32_t lately = ovr_log_of(filter->stream.recent) - OVR_OCTAVES(7);
-    /* A wide margin is cleared mostly by values that are wrong. */
-    const int trusted =
-        ovr_max(level, lately) <= noise->ceiling && error < OVR_WIDEST_ERROR + ovr_log_rails(filter);
+    /* A wide margin is cleared mostly by values that are wrong. The limit also keeps it in range.
+     */
+    const int trusted = ovr_max(level, lately) <= noise->ceiling &&
+                        error < OVR_WIDEST_ERROR + ovr_log_rails(filter);
     const int32_t margin = trusted ? OVR_HALFWAY_MARGIN * noise_signal(error) : INT32_MAX;
     const int unmeasured = (filter->stream.clipped & 15) == 15; /* and so no more certain */
     filter->stream.margin = unmeasured ? ovr_max(filter->stream.margin, margin) : margin;

@@ -195,6 +195,14 @@ static OVR_COMPACT int32_t probe_error(const ovr_filter *filter, int doubtful)
                                                     : OVR_LOG_LIMIT;
 }
 
+/* That goes on adding to weights which the random probe once cleared. At the start, sigma has not
+ * yet fallen to the noise. */
+static OVR_COMPACT int probe_meets_loud_noise(const ovr_filter *filter)
+{
+    return filter->score.clipped > OVR_HEAVY_CLIPPING && filter->stream.seen > OVR_YOUTH &&
+           ovr_max(filter->noise.explained, filter->noise.lately_explained) < OVR_NOISY_MODEL;
+}
+
 OVR_COMPACT void ovr_probe_review(ovr_filter *filter)
 {
     ovr_filter_probe *probe = &filter->probe;
@@ -213,9 +221,7 @@ OVR_COMPACT void ovr_probe_review(ovr_filter *filter)
         probe->remaining <= (doubtful ? OVR_UNDER_WAY : OVR_PROVEN)) {
         probe->round = doubtful ? OVR_PROBE_OWN_DUE : OVR_PROBE_RANDOM;
     }
-    /* Loud noise goes on adding to weights that the random probe once cleared. */
-    if (probe->round == OVR_PROBE_RANDOM && filter->score.clipped > OVR_HEAVY_CLIPPING &&
-        filter->noise.explained < OVR_NOISY_MODEL) {
+    if (probe->round == OVR_PROBE_RANDOM && probe_meets_loud_noise(filter)) {
         probe->round = OVR_PROBE_OWN_DUE;
     }
     probe->error = probe_error(filter, doubtful);

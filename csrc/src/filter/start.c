@@ -117,7 +117,6 @@ OVR_COMPACT void ovr_start_covariance(ovr_filter *filter)
     filter->drift.samples = 0;
     filter->update.stage = is_new ? OVR_START_WEIGHTS : OVR_IDLE;
     if (is_new) {
-        ovr_probe_reset(filter);
         filter->drift.alarm = 0;
         filter->drift.mean_cosine = 0;
     }

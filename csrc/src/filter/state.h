@@ -56,7 +56,8 @@ enum {
     OVR_START_LEARNING
 };
 
-/* A random probe, until the model fits; then either that one still, or the filter's own weights. */
+/* A random probe, until the model fits; then either that one still, or the filter's own weights.
+ * A void one waits to be drawn again. */
 enum { OVR_PROBE_FIRST, OVR_PROBE_RANDOM, OVR_PROBE_OWN_DUE, OVR_PROBE_OWN, OVR_PROBE_VOID };
 
 enum { OVR_GRADIENT_IDLE, OVR_WEIGH_BANDS, OVR_NORMALISE_BANDS, OVR_CORRELATE };

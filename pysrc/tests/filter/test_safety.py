@@ -76,6 +76,20 @@ def test_wrong_weights_do_not_inherit_the_trust_in_learnt_ones(kind, frozen):
     assert largest <= MOST_RESTORED * np.abs(s.unclipped).max()
 
 
+@pytest.mark.parametrize("pause", [0, 3000])
+def test_good_weights_keep_their_trust_through_a_start_or_a_pause(kind, pause):
+    """Both lower the slow mean of what the model explains, as loud noise does."""
+    rng, time = np.random.default_rng(0), np.arange(pause + 6000)
+    tone = 8000 * np.sin(2 * np.pi * time / 32.06) * ((time < 1000) | (time >= 1000 + pause))
+    x, weights = scenarios.digitise(tone + rng.normal(0, 2, len(time))), rng.normal(0, 0.25, 16)
+    clean = np.convolve(x, weights)[: len(time)]
+    rail = round(0.78 * clean[-100:].max())
+    d = scenarios.digitise(clean + rng.normal(0, 0.01 * rail, len(time)), (-rail, rail))
+    flags = kind(16, (-rail, rail), weights=weights).process(x, d).flags
+    flags = flags[1200 + pause if pause else 200 :]
+    assert np.mean(flags[flags & Flag.MEASURED == 0] & Flag.RESTORED > 0) > 0.99
+
+
 def test_its_own_weights_gain_no_trust_by_being_set(kind):
     """The same phases of a square wave always clip, so nothing has borne them out."""
     x = scenarios.digitise(8000 * np.sign(np.sin(np.arange(9000) * np.pi / 20 + 0.01)))

@@ -173,6 +173,12 @@ def _error(f: Filter, doubtful: bool) -> int:
     return limit_log(error + c.PROBE_LUCK) if proven else LOG_LIMIT
 
 
+def _meets_loud_noise(f: Filter) -> bool:
+    """That goes on adding to weights which the random probe once cleared."""
+    noisy = max(f.noise.explained, f.noise.lately_explained) < c.NOISY_MODEL
+    return noisy and f.score.clipped > c.HEAVY_CLIPPING and f.stream.seen > c.YOUTH
+
+
 def probe_review(f: Filter) -> None:
     probe = f.probe
     measured = probe.measured_power - max(probe.measured_count, 0)
@@ -187,9 +193,7 @@ def probe_review(f: Filter) -> None:
     unlearnt = probe.remaining <= (c.UNDER_WAY if doubtful else c.PROVEN)
     if probe.round == ProbeRound.FIRST and f.noise.level <= f.noise.ceiling and unlearnt:
         probe.round = ProbeRound.OWN_DUE if doubtful else ProbeRound.RANDOM
-    # Loud noise goes on adding to weights that the random probe once cleared.
-    noisy = f.score.clipped > c.HEAVY_CLIPPING and f.noise.explained < c.NOISY_MODEL
-    if probe.round == ProbeRound.RANDOM and noisy:
+    if probe.round == ProbeRound.RANDOM and _meets_loud_noise(f):
         probe.round = ProbeRound.OWN_DUE
     probe.error = _error(f, doubtful)
     f.work[: f.span] = 0

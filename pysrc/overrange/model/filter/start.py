@@ -121,7 +121,6 @@ def start_covariance(f: Filter) -> None:
     f.drift.samples = 0
     f.update.stage = Stage.START_WEIGHTS if is_new else Stage.IDLE
     if is_new:
-        probe_reset(f)
         f.drift.alarm = f.drift.mean_cosine = 0
 
 

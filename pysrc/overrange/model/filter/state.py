@@ -63,7 +63,7 @@ class ProbeRound(IntEnum):
     RANDOM = auto()
     OWN_DUE = auto()
     OWN = auto()
-    VOID = auto()
+    VOID = auto()  # it waits to be drawn again
 
 
 class GradientStage(IntEnum):

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 from overrange.reference.filter.weights import Weights
 
 # A random probe, until the model fits; then either that one still, or the filter's own weights.
+# A void one waits to be drawn again.
 FIRST, RANDOM, OWN_DUE, OWN, VOID = range(5)
 KEPT = 3 / 4  # of the fading sums, from one chunk to the next
 SMALLEST = 2.0**-48  # the probe's power is held here, so that it never fades into its rounding
@@ -100,6 +101,12 @@ class Probe:
     def is_doubtful(self, f: Filter) -> bool:
         return f.score.clipped > tuned.HEAVY_CLIPPING or f.step.is_fixed(f)
 
+    def meets_loud_noise(self, f: Filter) -> bool:
+        """That goes on adding to weights which the random probe once cleared. At the start, σ has
+        not yet fallen to the noise."""
+        noisy = max(f.noise.explained, f.noise.lately_explained) < tuned.NOISY_MODEL
+        return noisy and f.score.clipped > tuned.HEAVY_CLIPPING and f.seen > tuned.YOUTH
+
     def hidden_error(self, f: Filter) -> float:
         """The power that the weights could hide, or infinity if that is not known to be small."""
         error = self.remaining * self.input_power * f.weights.power()
@@ -124,9 +131,7 @@ class Probe:
         unlearnt = self.remaining <= (tuned.UNDER_WAY if doubtful else tuned.PROVEN)
         if self.round == FIRST and f.noise.sigma <= f.noise.ceiling and unlearnt:
             self.round = OWN_DUE if doubtful else RANDOM
-        # Loud noise goes on adding to weights that the random probe once cleared.
-        noisy = f.score.clipped > tuned.HEAVY_CLIPPING and f.noise.explained < tuned.NOISY_MODEL
-        if self.round == RANDOM and noisy:
+        if self.round == RANDOM and self.meets_loud_noise(f):
             self.round = OWN_DUE
         self.error = self.hidden_error(f)
 
