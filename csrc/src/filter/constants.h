@@ -97,7 +97,7 @@
 #define OVR_MOST_UNPROVEN INT32_C(1310720) /* log2, Q16 */
 #define OVR_MARGIN 11 /* deviations by which a signal stands clear of its error */
 #define OVR_HALFWAY_MARGIN 9 /* and by which the mean of a restored value and its rail must */
-#define OVR_WIDEST_ERROR (-INT32_C(234944)) /* log2, Q16: such a deviation, over the rails' distance */
+#define OVR_WIDEST_ERROR (-INT32_C(262144)) /* log2, Q16: such a deviation, over the rails' distance */
 #define OVR_MODEL_ERROR INT32_C(103872) /* log2, Q16: the weights' error power, over its estimate */
 #define OVR_WORST_MODEL_ERROR INT32_C(327680) /* log2, Q16: the same, with bad luck */
 #define OVR_UNSEEN_ERROR INT32_C(196608) /* log2, Q16: over sigma^2: measured samples would show any more */

@@ -51,13 +51,14 @@ def test_the_core_and_the_reference_recover_alike(name):
 
 @pytest.mark.parametrize("name", ["flip", "mains", "fault", "long system"])
 def test_the_core_and_the_reference_end_by_restoring_the_same_samples(name):
+    """After the flip, restoring begins again at a random time in the record's last half."""
     same = []
-    for case in map(ablation.CASES[name], range(5)):
+    for case in map(ablation.CASES[name], range(15)):
         core, floats = (
             kind(len(case.weights), case.rails).process(case.x, case.d).flags
             for kind in (overrange.VssNsaf, reference.VssNsaf)
         )
-        late = (core & Flag.MEASURED == 0) & (np.arange(len(core)) > 3 / 4 * len(core))
+        late = (core & Flag.MEASURED == 0) & (np.arange(len(core)) > 7 / 8 * len(core))
         same.append(((core ^ floats) & Flag.RESTORED == 0)[late].mean())
     assert np.median(same) > 0.95
 

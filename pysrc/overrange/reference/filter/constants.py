@@ -114,7 +114,7 @@ MOST_UNPROVEN: Annotated[float, Log()] = 2.0**20
 # Reliability
 MARGIN = 11  # deviations by which a signal stands clear of its error
 HALFWAY_MARGIN = 9  # and by which the mean of a restored value and its rail must
-WIDEST_ERROR: Annotated[float, Log()] = 1 / 12  # such a deviation, over the rails' distance
+WIDEST_ERROR: Annotated[float, Log()] = 1 / 16  # such a deviation, over the rails' distance
 MODEL_ERROR: Annotated[float, Log()] = 3.0  # the weights' error power, over its estimate
 WORST_MODEL_ERROR: Annotated[float, Log()] = 32.0  # the same, with bad luck
 UNSEEN_ERROR: Annotated[float, Log()] = 8.0  # over σ²: measured samples would show any more
