@@ -28,6 +28,7 @@
 #define OVR_RESTORER_LONGEST_GAP 3768 /* Q12: cycles; after that the input is stuck */
 #define OVR_RESTORER_CROWDED 2867 /* Q12: cycles; three gaps that begin within this are ringing */
 #define OVR_RESTORER_EARLY_END 410 /* Q12: how far a gap's base may pass its prediction's before that is ringing too */
+#define OVR_RESTORER_UNFORESEEN 5120 /* Q12: the trust that a wide gap loses if its entry shows no curvature */
 #define OVR_RESTORER_REMEMBERED 5325 /* Q12: cycles for which a gap foretells the next on its side */
 #define OVR_RESTORER_REPEATED 410 /* Q12: the change from cycle to cycle at which a gap's width is half known */
 #define OVR_RESTORER_UNSETTLED 16384 /* Q12: relative deviation of a prediction in a stream's first cycle */
@@ -42,94 +43,94 @@
 #define OVR_RESTORER_OPPOSED 11469 /* Q15: the cosine from which an unknown gap can undo a phasor */
 #define OVR_RESTORER_OUTWARD 2867 /* Q12: of its spread: how readily a sample is raised, not lowered, to fit the sum */
 #define OVR_RESTORER_SENSOR_ERROR 20 /* Q12: of the reach, in the sum of three phases */
-#define OVR_RESTORER_RESIDUAL_GAIN INT32_C(59247) /* Q12: from a flank's residual to its slope's deviation */
-#define OVR_RESTORER_SHORT_CROSSING 557 /* Q12: for each sample that a flank from rail to rail lacks */
+#define OVR_RESTORER_RESIDUAL_GAIN INT32_C(59269) /* Q12: from a flank's residual to its slope's deviation */
+#define OVR_RESTORER_SHORT_CROSSING 558 /* Q12: for each sample that a flank from rail to rail lacks */
 #define OVR_RESTORER_LONE_SAMPLE 1209 /* Q12: deviation of the slope from one sample */
 #define OVR_RESTORER_JUMP_GAIN 4939 /* Q12: from a step onto the rail to the slope's deviation */
 #define OVR_RESTORER_RISE_SLOPE_FLOOR 67 /* Q12: the least deviation of a rise's slope at the rail */
-#define OVR_RESTORER_RISE_SLOPE_NOISE 11123 /* Q12: and that from its misfit */
-#define OVR_RESTORER_RISE_ROUGHEST INT32_C(33027) /* Q12: an entry's misfit over its residual, from which it is a step */
+#define OVR_RESTORER_RISE_SLOPE_NOISE 11114 /* Q12: and that from its misfit */
+#define OVR_RESTORER_RISE_ROUGHEST INT32_C(33048) /* Q12: an entry's misfit over its residual, from which it is a step */
 #define OVR_RESTORER_RISE_CURVATURE_FLOOR 47 /* Q12 */
-#define OVR_RESTORER_RISE_CURVATURE_NOISE INT32_C(41461) /* Q12 */
-#define OVR_RESTORER_RISE_STEADY INT32_C(60841) /* Q12: more deviation of that curvature, unless the waveform is a fault */
-#define OVR_RESTORER_RISE_LATER 2423 /* Q12: how far a fault still counts as one after its first gap */
+#define OVR_RESTORER_RISE_CURVATURE_NOISE INT32_C(41418) /* Q12 */
+#define OVR_RESTORER_RISE_STEADY INT32_C(60846) /* Q12: more deviation of that curvature, unless the waveform is a fault */
+#define OVR_RESTORER_RISE_LATER 2424 /* Q12: how far a fault still counts as one after its first gap */
 #define OVR_RESTORER_RISE_APART 244 /* Q12: the doubt that it casts on the last cycle's mean, by differing */
-#define OVR_RESTORER_SHAPE_PRIOR 3876 /* Q12: the deviation of a shape's term before any rise, as they are scaled */
+#define OVR_RESTORER_SHAPE_PRIOR 3877 /* Q12: the deviation of a shape's term before any rise, as they are scaled */
 #define OVR_RESTORER_SPARSE_SHARE 535 /* Q12: what is left of that as the samples in a cycle fall to none */
-#define OVR_RESTORER_SHAPE_FLOOR 381 /* Q12: the least deviation of a term that one rise gives */
-#define OVR_RESTORER_SHAPE_NOISE 28376 /* Q12 */
+#define OVR_RESTORER_SHAPE_FLOOR 380 /* Q12: the least deviation of a term that one rise gives */
+#define OVR_RESTORER_SHAPE_NOISE 28392 /* Q12 */
 #define OVR_RESTORER_SHAPE_FADE 26 /* Q12: the share that is forgotten at each gap */
-#define OVR_RESTORER_SHAPE_PEAKED 6187 /* Q12: the weight of a cubic that points to a higher top */
-#define OVR_RESTORER_PEAKED_MOST 1431 /* Q12: the most that it counts for, since only a fifth can undo it */
-#define OVR_RESTORER_SHAPE_SHORT 1062 /* Q12: how much more a cubic counts in a short rise */
-#define OVR_RESTORER_SHAPE_QUARTIC 1516 /* Q12 */
-#define OVR_RESTORER_SHAPE_QUINTIC 8273 /* Q12 */
-#define OVR_RESTORER_SHAPE_UNSURE 5232 /* Q12: and of the terms' deviation */
-#define OVR_RESTORER_STEADY_HALF 3946 /* Q12: the distortion at which half of the next counts */
+#define OVR_RESTORER_SHAPE_PEAKED 6188 /* Q12: the weight of a cubic that points to a higher top */
+#define OVR_RESTORER_PEAKED_MOST 1430 /* Q12: the most that it counts for, since only a fifth can undo it */
+#define OVR_RESTORER_SHAPE_SHORT 1061 /* Q12: how much more a cubic counts in a short rise */
+#define OVR_RESTORER_SHAPE_QUARTIC 1514 /* Q12 */
+#define OVR_RESTORER_SHAPE_QUINTIC 8270 /* Q12 */
+#define OVR_RESTORER_SHAPE_UNSURE 5231 /* Q12: and of the terms' deviation */
+#define OVR_RESTORER_STEADY_HALF 3940 /* Q12: the distortion at which half of the next counts */
 #define OVR_RESTORER_STEADY_CAUTION 3315 /* Q12: the share of a top that distortion can take */
-#define OVR_RESTORER_FAULT_HALF 19013 /* Q12 */
-#define OVR_RESTORER_FAULT_FLAT 12558 /* Q12: the weights of its cubic, which in a fault mostly does tell the top */
-#define OVR_RESTORER_FAULT_PEAKED 1149 /* Q12 */
+#define OVR_RESTORER_FAULT_HALF 19030 /* Q12 */
+#define OVR_RESTORER_FAULT_FLAT 12559 /* Q12: the weights of its cubic, which in a fault mostly does tell the top */
+#define OVR_RESTORER_FAULT_PEAKED 1150 /* Q12 */
 #define OVR_RESTORER_DEEP_CAUTION 417 /* Q12: the share that it can take unseen */
-#define OVR_RESTORER_CAUTION_TOP 1949 /* Q12: from the caution to the deviation of an arch's top */
+#define OVR_RESTORER_CAUTION_TOP 1950 /* Q12: from the caution to the deviation of an arch's top */
 #define OVR_RESTORER_CAUTION_SLOPE 298 /* Q12: and of a prediction's slope */
 #define OVR_RESTORER_TILT 3900 /* Q12: how far an arch leans toward its steeper flank */
-#define OVR_RESTORER_MISMATCH_SLOPE 2953 /* Q12: how far a mismatch corrects the slope at the rail */
-#define OVR_RESTORER_MISMATCH_DEVIATION 1926 /* Q12 */
+#define OVR_RESTORER_MISMATCH_SLOPE 2954 /* Q12: how far a mismatch corrects the slope at the rail */
+#define OVR_RESTORER_MISMATCH_DEVIATION 1927 /* Q12 */
 #define OVR_RESTORER_MISMATCH_TOP 345 /* Q12: from a mismatch to the deviation of the arch's top */
-#define OVR_RESTORER_MISMATCH_PEAKED 13318 /* Q12: the weight of a mismatch that points to a higher top */
+#define OVR_RESTORER_MISMATCH_PEAKED 13320 /* Q12: the weight of a mismatch that points to a higher top */
 #define OVR_RESTORER_FLANK_FLOOR 393 /* Q12: the least deviation, in weighing two flanks */
 #define OVR_RESTORER_DISAGREEMENT 126 /* Q12: from the difference of two flanks to the deviation */
 #define OVR_RESTORER_LOWER_FLANK 116 /* Q12: how far that difference lowers the amplitude */
 #define OVR_RESTORER_ONE_FLANK 96 /* Q12: relative deviation when the other flank has no weight */
-#define OVR_RESTORER_WIDTH_DEVIATION INT32_C(58373) /* Q12: of the amplitude that a gap's width implies */
+#define OVR_RESTORER_WIDTH_DEVIATION INT32_C(58356) /* Q12: of the amplitude that a gap's width implies */
 #define OVR_RESTORER_TOP_FLOOR 791 /* Q12 */
-#define OVR_RESTORER_TOP_SPARSE 1396 /* Q12: more for each radian between samples, in which harmonics hide */
+#define OVR_RESTORER_TOP_SPARSE 1394 /* Q12: more for each radian between samples, in which harmonics hide */
 #define OVR_RESTORER_TOP_WIDE 1006 /* Q12: and from the deviation, as a gap nears a whole cycle */
-#define OVR_RESTORER_EDGE_SLOPE 229 /* Q12: the deviation at a gap's edge, from the slope */
+#define OVR_RESTORER_EDGE_SLOPE 228 /* Q12: the deviation at a gap's edge, from the slope */
 #define OVR_RESTORER_EDGE_RESIDUAL 2711 /* Q12: and from the residual */
-#define OVR_RESTORER_RINGING_CROWDED 1927 /* Q12: relative deviation that a crowded gap leaves behind */
+#define OVR_RESTORER_RINGING_CROWDED 1926 /* Q12: relative deviation that a crowded gap leaves behind */
 #define OVR_RESTORER_RINGING_DISAGREEMENT 94 /* Q12: and that flanks which disagree do */
 #define OVR_RESTORER_MEAN_DEVIATION 344 /* Q12: of the curvature that the last cycle's mean implies */
 #define OVR_RESTORER_CURVATURE_FLOOR 396 /* Q12: the least deviation of a flank's own curvature */
-#define OVR_RESTORER_CURVATURE_NOISE 1359 /* Q12 */
+#define OVR_RESTORER_CURVATURE_NOISE 1357 /* Q12 */
 #define OVR_RESTORER_CURVATURE_CAUTION 1934 /* Q12: more trust in a curvature that lowers the prediction */
 #define OVR_RESTORER_CURVATURE_MISMATCH 4440 /* Q12 */
 #define OVR_RESTORER_SLOPE_FLOOR 55 /* Q12: the least deviation of a prediction's slope */
-#define OVR_RESTORER_SLOPE_NOISE 5750 /* Q12 */
+#define OVR_RESTORER_SLOPE_NOISE 5748 /* Q12 */
 #define OVR_RESTORER_SLOPE_MISMATCH 70 /* Q12 */
 #define OVR_RESTORER_STEADY_TOLERANCE 532 /* Q12: the change from cycle to cycle that halves the last gap's weight */
-#define OVR_RESTORER_STEADY_SLOPE 17545 /* Q12: the slope's part in that change */
-#define OVR_RESTORER_GROWTH 2849 /* Q12: the deviation of a slope, from what it has gained on the last gap */
+#define OVR_RESTORER_STEADY_SLOPE 17523 /* Q12: the slope's part in that change */
+#define OVR_RESTORER_GROWTH 2850 /* Q12: the deviation of a slope, from what it has gained on the last gap */
 #define OVR_RESTORER_STEADY_DEVIATION 78 /* Q12 */
-#define OVR_RESTORER_SPIKE_GAIN INT32_C(82965) /* Q12: from a flank's roughness to the spike that it may hide */
-#define OVR_RESTORER_SPIKE_ROUGHNESS 993 /* Q12: the slope's relative deviation at which half of that counts */
+#define OVR_RESTORER_SPIKE_GAIN INT32_C(82975) /* Q12: from a flank's roughness to the spike that it may hide */
+#define OVR_RESTORER_SPIKE_ROUGHNESS 992 /* Q12: the slope's relative deviation at which half of that counts */
 #define OVR_RESTORER_SPIKE_INTERVAL 766 /* Q12: the part of it that is in a short gap's 95% interval */
-#define OVR_RESTORER_MISFIT_DEEP 10424 /* Q12: the weights of the signs that a gap is no sine: little is seen of it */
-#define OVR_RESTORER_MISFIT_DEEP_FAULT 1128 /* Q12: the same, in a fault */
+#define OVR_RESTORER_MISFIT_DEEP 10436 /* Q12: the weights of the signs that a gap is no sine: little is seen of it */
+#define OVR_RESTORER_MISFIT_DEEP_FAULT 1127 /* Q12: the same, in a fault */
 #define OVR_RESTORER_MISFIT_UNSEEN 362 /* Q12: its rise is too short to show a shape */
 #define OVR_RESTORER_MISFIT_UNSEEN_FAULT 1129 /* Q12: the same, in a fault */
-#define OVR_RESTORER_MISFIT_GROWTH 6168 /* Q12: it outgrows the gap before */
+#define OVR_RESTORER_MISFIT_GROWTH 6166 /* Q12: it outgrows the gap before */
 #define OVR_RESTORER_MISFIT_MISMATCH 1661 /* Q12 */
-#define OVR_RESTORER_MISFIT_RINGING 1550 /* Q12 */
-#define OVR_RESTORER_MISFIT_QUARTIC 7052 /* Q12 */
+#define OVR_RESTORER_MISFIT_RINGING 1549 /* Q12 */
+#define OVR_RESTORER_MISFIT_QUARTIC 7058 /* Q12 */
 #define OVR_RESTORER_MISFIT_DISAGREEMENT 1151 /* Q12: of the flanks of the gap before */
 #define OVR_RESTORER_MISFIT_ALONE 1423 /* Q12: there is none to compare with */
 #define OVR_RESTORER_MISFIT_PAST 859 /* Q12: what is left of those three once the gap has ended */
 #define OVR_RESTORER_MISFIT_USUAL 195 /* Q12: it is not known to be larger than usual, as a fault is */
 #define OVR_RESTORER_MISFIT_BRIEF 281 /* Q12: a short rise leads to a narrow top, as at a higher frequency */
-#define OVR_RESTORER_MISFIT_ROUGH 1459 /* Q12: its entry's slope is in doubt */
+#define OVR_RESTORER_MISFIT_ROUGH 1460 /* Q12: its entry's slope is in doubt */
 #define OVR_RESTORER_MISFIT_WIDER 704 /* Q12: it is wider than the last on its side */
 #define OVR_RESTORER_MISFIT_NARROW 245 /* Q12 */
-#define OVR_RESTORER_MISFIT_SPARSE 780 /* Q12 */
+#define OVR_RESTORER_MISFIT_SPARSE 779 /* Q12 */
 #define OVR_RESTORER_MISFIT_CAUTION 407 /* Q12 */
 #define OVR_RESTORER_MISFIT_STEADY 724 /* Q12: how much more an arch's count, unless the waveform is a fault */
-#define OVR_RESTORER_MISFIT_DEEPENED 6457 /* Q12: and all, where little is seen */
-#define OVR_RESTORER_MISFIT_BOUND 5031 /* Q12: their weight against the least that a phasor counts on */
-#define OVR_RESTORER_MISFIT_DEEP_BOUND 4982 /* Q12: there, those of the first two */
-#define OVR_RESTORER_MISFIT_DEEP_BOUND_FAULT 278 /* Q12 */
-#define OVR_RESTORER_TRUSTED_ARCH 1377 /* Q12: the share of an arch that rests on trust */
-#define OVR_RESTORER_TRUSTED_NARROW 7166 /* Q12: and of a predicted top, as far as it is narrow */
+#define OVR_RESTORER_MISFIT_DEEPENED 6455 /* Q12: and all, where little is seen */
+#define OVR_RESTORER_MISFIT_BOUND 5032 /* Q12: their weight against the least that a phasor counts on */
+#define OVR_RESTORER_MISFIT_DEEP_BOUND 4981 /* Q12: there, those of the first two */
+#define OVR_RESTORER_MISFIT_DEEP_BOUND_FAULT 277 /* Q12 */
+#define OVR_RESTORER_TRUSTED_ARCH 1378 /* Q12: the share of an arch that rests on trust */
+#define OVR_RESTORER_TRUSTED_NARROW 7165 /* Q12: and of a predicted top, as far as it is narrow */
 #define OVR_RESTORER_INTERVAL 5406 /* Q12: deviations to the end of the 95% interval */
 #define OVR_RESTORER_AIM 859 /* Q12: the least share of that end which an excess aims at */
 #define OVR_RESTORER_INTERVAL_TAIL 4055 /* Q12: the same, when a gap outlasts its prediction */
@@ -137,13 +138,13 @@
 #define OVR_RESTORER_INTERPOLATED_MARGIN 858 /* Q12: deviations down to the excess that is safe */
 #define OVR_RESTORER_INTERPOLATED_ALLOWANCE 295 /* Q12: what may be added to that, as a share of the reach */
 #define OVR_RESTORER_PREDICTED_MARGIN 1150 /* Q12 */
-#define OVR_RESTORER_PREDICTED_ALLOWANCE 1189 /* Q12 */
+#define OVR_RESTORER_PREDICTED_ALLOWANCE 1190 /* Q12 */
 #define OVR_RESTORER_FLATTENED 1036 /* Q12: how much of a narrow predicted top is not safe from harmonics */
-#define OVR_RESTORER_OUTLASTED 4717 /* Q12: the height, over its slope, of an arch that has lasted half a cycle */
-#define OVR_RESTORER_OVERDUE 3048 /* Q12: the least that an open gap's base falls to, over the predicted one */
-#define OVR_RESTORER_INTERPOLATED_BOUND 4223 /* Q12: deviations to the bounds of a phasor */
-#define OVR_RESTORER_PREDICTED_BOUND 8558 /* Q12 */
-#define OVR_RESTORER_UPPER_BOUND 9010 /* Q12: how much further the bound lies outward */
+#define OVR_RESTORER_OUTLASTED 4713 /* Q12: the height, over its slope, of an arch that has lasted half a cycle */
+#define OVR_RESTORER_OVERDUE 3049 /* Q12: the least that an open gap's base falls to, over the predicted one */
+#define OVR_RESTORER_INTERPOLATED_BOUND 4226 /* Q12: deviations to the bounds of a phasor */
+#define OVR_RESTORER_PREDICTED_BOUND 8556 /* Q12 */
+#define OVR_RESTORER_UPPER_BOUND 9004 /* Q12: how much further the bound lies outward */
 /* clang-format on */
 
 #endif

@@ -100,7 +100,13 @@ int32_t ovr_trust_arch(ovr_channel *channel)
     ovr_restorer_gap *gap = &channel->gaps[0];
     const int32_t misfit = channel->harmonics.misfit +
                            weighed(channel->harmonics.caution, OVR_RESTORER_MISFIT_CAUTION);
-    const int32_t trust = find_trust(channel, gap->amplitude, misfit, OVR_RESTORER_MISFIT_STEADY);
+    /* A wide gap with no curvature at its entry may be noise about the rail. Or it is a deep
+     * fault, so the phasor's bound is spared this. */
+    const int32_t unforeseen =
+        channel->prediction.known && channel->entry.samples > 2 ? 0 : -gap->base;
+    const int32_t trust =
+        ovr_part(find_trust(channel, gap->amplitude, misfit, OVR_RESTORER_MISFIT_STEADY),
+                 ovr_max(OVR_Q15_ONE - weighed(unforeseen, OVR_RESTORER_UNFORESEEN), 0));
     gap->kept = OVR_Q15_ONE - weighed(OVR_Q15_ONE - trust, OVR_RESTORER_TRUSTED_ARCH);
     return trust;
 }

@@ -213,6 +213,14 @@ def test_what_cannot_be_known_stays_at_the_rail(shape, lead_in, cycle, delay):
     assert np.array_equal(restored, d) and (flags[len(quiet) :] & Flag.UNRELIABLE).all()
 
 
+@pytest.mark.parametrize("cycle", [12, 16, 20])
+def test_noise_about_a_rail_is_not_taken_for_a_deep_fault(cycle):
+    for seed in range(100):
+        truth = np.rint(np.random.default_rng(seed).normal(1200, 200, 240)).astype(np.int16)
+        restored = run(Restorer(cycle, 1, (-1000, 1000), None), truth.clip(-1000, 1000))[0]
+        assert restored.max() <= 1.1 * truth.max()
+
+
 @both_delays
 def test_an_input_that_sticks_is_given_up_within_a_cycle(delay):
     d = adc(waveforms.harmonics(Grid(cycles=10), {}), 0.5)

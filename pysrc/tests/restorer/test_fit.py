@@ -49,7 +49,7 @@ def unsafe(probe, signals):
 @pytest.mark.parametrize(
     ("make", "count", "limits"),
     [
-        (corpus.signal, battery.SIGNALS, [27, 10, 18, 57, 0]),
+        (corpus.signal, battery.SIGNALS, [25, 10, 18, 57, 0]),
         (harsh.signal, battery.HARSH, [63, 53, 31, 50, 6]),
     ],
 )
@@ -61,4 +61,4 @@ def test_unsafe_results_grow_no_more_common(probe, make, count, limits):
 @pytest.mark.slow
 def test_nor_do_they_on_variants_of_real_records(probe, shared_data):
     signals = list(variants(shared_data, 0, battery.REPEATS))
-    assert np.all(unsafe(probe, signals) <= [31, 21, 15, 69, 3])
+    assert np.all(unsafe(probe, signals) <= [31, 21, 14, 69, 3])

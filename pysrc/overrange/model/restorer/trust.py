@@ -79,5 +79,7 @@ def trust_arch(channel: Channel) -> int:
     gap, harmonics = channel.gaps[0], channel.harmonics
     misfit = harmonics.misfit + _weighed(harmonics.caution, k.MISFIT_CAUTION)
     trust = _find_trust(channel, gap.amplitude, misfit, k.MISFIT_STEADY)
+    unforeseen = 0 if channel.prediction.known and channel.entry.samples > 2 else -gap.base
+    trust = part(trust, max(ONE - _weighed(unforeseen, k.UNFORESEEN), 0))
     gap.kept = ONE - _weighed(ONE - trust, k.TRUSTED_ARCH)
     return trust

@@ -93,5 +93,10 @@ def trust_arch(channel: Channel, arch: Arch) -> float:
     """With what is now known of the harmonics."""
     misfit = arch.misfit + _weighed(arch.caution, k.MISFIT_CAUTION)
     trust = _find_trust(channel, arch.amplitude, misfit, k.MISFIT_STEADY)
-    channel.gaps[0].kept = 1 - k.TRUSTED_ARCH * (1 - trust)
+    # A wide gap with no curvature at its entry may be noise about the rail. Or it is a deep
+    # fault, so the phasor's bound is spared this.
+    gap = channel.gaps[0]
+    unforeseen = 0 if gap.prediction and gap.entry.samples > 2 else -gap.base
+    trust *= max(1 - _weighed(unforeseen, k.UNFORESEEN), 0)
+    gap.kept = 1 - k.TRUSTED_ARCH * (1 - trust)
     return trust
