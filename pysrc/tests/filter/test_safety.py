@@ -41,6 +41,7 @@ def test_with_defaults_on_many_seeds(kind, name):
         ("resumed", 2_013_430, 8),  # the probe rests while x changes
         ("resumed", 2_011_735, 8),  # noise moves the weights after the probe has cleared them
         ("held", 4_015_481, 16),  # the weights have little part in the hidden direction
+        ("staircase", 224, 16),  # a level's lessons are unproven
         ("square", 701_341, 16),  # one sample of each onset holds all of the probe's error
         ("square", 703_531, 16),
         ("sawtooth", 702_075, 8),
